@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 __all__: list[str] = []
 
@@ -111,7 +112,14 @@ def _run(options: argparse.Namespace, passed_on: list[str]) -> Iterator[str]:
                 f"--ServerApp.root_dir={options.folder.resolve()}",
                 f"--LabApp.default_url=/lab/tree/{first}",
             ]
+            LabApp.serverapp_config["tornado_settings"] = {"page_config_hook": _without_news}
             LabApp.launch_instance([*start, *passed_on])
+
+
+def _without_news(_: object, page: dict[str, Any]) -> dict[str, Any]:
+    """Leave out JupyterLab's offer of news, which covers a corner of the first picture."""
+    off = {*page.get("disabledExtensions", []), "@jupyterlab/apputils-extension:announcements"}
+    return page | {"disabledExtensions": sorted(off)}
 
 
 def _chosen(options: argparse.Namespace) -> list[Path]:
