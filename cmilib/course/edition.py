@@ -1,5 +1,6 @@
 """The installed edition of the notebooks."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import nbformat
 __all__: list[str] = []
 
 FIRST = "00-start-here.ipynb"
+LINK = re.compile(r"\[([^\[\]]*)\]\(([\w-]+\.ipynb)[^)]*\)")  # its words, and the notebook
 
 
 def folder() -> Path:

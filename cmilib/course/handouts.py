@@ -9,10 +9,10 @@ from typing import Any
 from nbformat.v4 import new_markdown_cell
 
 from cmilib.course import edition
+from cmilib.course.edition import LINK
 
 __all__: list[str] = []
 
-LINK = re.compile(r"\[([^\[\]]*)\]\(([\w-]+\.ipynb)[^)]*\)")
 SIGNPOSTS = re.compile(r"(?m)\n*^((?:Previous|Next): .*)")
 PART = "*This notebook is part of a longer course. It links only to those handed out with it.*"
 

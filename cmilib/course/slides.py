@@ -46,4 +46,4 @@ def cut(notebook: Any, name: str) -> list[Slide]:
 
 def markdown(cell: Any) -> str:
     """Return a cell's text without its links to other notebooks, which lead nowhere in a hall."""
-    return re.sub(r"\[([^\]]*)\]\([\w-]+\.ipynb[^)]*\)", r"\1", cell.source)
+    return edition.LINK.sub(r"\1", cell.source)
