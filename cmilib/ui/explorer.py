@@ -67,10 +67,11 @@ class Explorer(Panel):
             tooltip="Download this view, and save it beside the notebook",
             layout={"width": "max-content"},
         ).add_class("cmilib-save")
-        self.top = bar(*self._questions.values(), *self._others, self._save_menu, self._download)
-        self.top.add_class("cmilib-controls")
+        self.top = bar(*self._questions.values(), *self._others).add_class("cmilib-controls")
         self.body = self._column(self.image, self.message).add_class("cmilib-figure")
         self.foot = ipywidgets.VBox([*self._walks.values()])
+        last = self.foot if self._walks else self.body  # only steps are sure to show a foot
+        last.children += (bar(self._save_menu, self._download).add_class("cmilib-saving"),)
         for question in self._questions.values():
             self._watch(question, self._wait_for_answers, guard=False)
             self._wait_for_answers()

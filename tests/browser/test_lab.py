@@ -1,10 +1,12 @@
 """Real JupyterLab, started by `cmilib lab`: open, run, move sliders, play, save, reopen."""
 
+import re
+
 from playwright.sync_api import expect
 
 from cmilib.course import edition
 from cmilib.course.saving import WIDGET_VIEW
-from tests.browser.lab import redrawn
+from tests.browser.lab import redrawn, write
 
 LINE = """
 import ipywidgets
@@ -24,6 +26,46 @@ def test_the_course_opens_at_its_first_notebook_and_runs(page, lab):
     expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
     expect(page.locator(".cmilib-figure img").first).to_be_visible()
     expect(page.locator("[data-mime-type$=stderr]")).to_have_count(0)
+    expect(page.get_by_text("Jupyter news")).to_have_count(0)
+
+
+def test_progress_bars_leave_nothing_behind(page, lab):
+    slow = """
+import pathlib, time
+from cmilib import _progress
+_progress.PATIENCE = 0
+for i in _progress.progress(range(2), 2, "outer"):
+    for j in _progress.progress(range(2), 2, "inner"):
+        while i and j and not pathlib.Path("go").exists():
+            time.sleep(0.05)
+"""
+    lab.open(write(lab.course / "mine.ipynb", [slow]).name)
+    lab.run_all()
+    output = page.locator(".jp-OutputArea")
+    expect(output).to_have_text(re.compile(r"^outer: +50%.*inner: +50%"))
+    lab.shoot("bars")
+    (lab.course / "go").touch()
+    expect(page.locator(".jp-InputPrompt")).to_have_text("[1]:")
+    expect(output).to_have_text("")
+    expect(page.locator(".jp-OutputArea-child")).to_have_count(0)
+    assert [one.get("data") for one in edition.read(lab.save()).cells[0].outputs] == [{}] * 3
+
+
+def test_a_tall_picture_shares_a_low_window_with_its_question(page, lab):
+    page.set_viewport_size({"width": 1366, "height": 768})
+    lab.run(
+        LINE + "asked = predict('Up? ' * 40, ['yes', 'no'], 'yes', 'It rises. ' * 20)",
+        "Explorer(lambda figure, k, **_: line(figure, k), {'asked': asked,"
+        " 'k': slider('k', [1, 2]), 'j': slider('j' * 50, [1, 2])}, alt='Tall.', size=(9, 5))",
+    )
+    image, question = page.get_by_role("img", name="Tall."), page.locator(".cmilib-predict")
+    expect(image).to_be_visible()
+    question.evaluate("question => question.scrollIntoView()")
+    lab.shoot("tall")
+    for part in question, image:
+        expect(part).to_be_in_viewport(ratio=0.99, timeout=5000)
+    assert image.bounding_box()["height"] >= 0.8 * 5 * 96
+    assert page.locator(".cmilib-save").bounding_box()["y"] > image.bounding_box()["y"]
 
 
 def test_slide_save_and_reopen(page, lab):

@@ -151,11 +151,11 @@
       ...of((kind) => kind === "predict"),
       ...of((kind) => !["predict", "steps"].includes(kind)),
     );
-    if (all.length) top.append(saveMenu(picture, about.name));
     panel.append(
       top,
       picture.figure,
       ...of((kind) => kind === "steps"),
+      ...(all.length ? [saveMenu(picture, about.name)] : []),
       ...thinning(about.controls),
     );
     changed();
