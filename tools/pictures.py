@@ -4,13 +4,13 @@ import base64
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from cmilib.ui import render
 from cmilib.ui.panel import Panel
@@ -58,13 +58,24 @@ def stale(place: str, files: Sequence[bytes], fresh: Sequence[render.Pixels]) ->
 
 def changed(old: render.Pixels, new: render.Pixels) -> Any:
     """Mark what a palette, another machine's smoothing or a shift of one pixel cannot explain."""
-    if (np.maximum(old, new) - np.minimum(old, new)).max() <= FAINT:
+    if _distance(old, new).max() <= FAINT:
         return np.zeros(old.shape[:2], bool)
     excess = np.maximum(_beyond_neighbours(old, new), _beyond_neighbours(new, old))
-    return (excess > STRONG) | (ndimage.minimum_filter(excess, 3) > FAINT)
+    return (excess > STRONG) | (_of_nine(np.minimum, excess) > FAINT)
 
 
 def _beyond_neighbours(one: render.Pixels, other: render.Pixels) -> Any:
     """How far each pixel lies outside the range of the nine around its place in the other."""
-    low, high = ndimage.minimum_filter(other, (3, 3, 1)), ndimage.maximum_filter(other, (3, 3, 1))
-    return np.abs(one.astype(np.int16) - np.clip(one, low, high)).max(axis=2)
+    nearest = np.clip(one, _of_nine(np.minimum, other), _of_nine(np.maximum, other))
+    return reduce(np.maximum, np.moveaxis(_distance(one, nearest), 2, 0))
+
+
+def _of_nine(extreme: np.ufunc, picture: Any) -> Any:
+    """Return a 3×3 minimum or maximum filter. On bytes, SciPy's take many times as long."""
+    wide = np.pad(picture, [(1, 1), (1, 1), (0, 0)][: picture.ndim], "edge")
+    rows = reduce(extreme, (wide[:-2], wide[1:-1], wide[2:]))
+    return reduce(extreme, (rows[:, :-2], rows[:, 1:-1], rows[:, 2:]))
+
+
+def _distance(one: Any, other: Any) -> Any:
+    return np.maximum(one, other) - np.minimum(one, other)

@@ -8,17 +8,21 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+NAMES = ["chromium", "chromium-browser"]
+
 
 @contextmanager
-def chromium():
+def chromium(lean=False):
+    """`lean` prefers the headless shell, and no GPU: the same pages, for less work."""
     with sync_playwright() as playwright:
         own = playwright.chromium.executable_path
-        named = map(shutil.which, ["chromium", "chromium-browser"])
+        named = map(shutil.which, ["chromium-headless-shell"] * lean + NAMES)
         found = [os.environ.get("CHROMIUM"), *named, own]
         found = [path for path in found if path and Path(path).exists()]
         if not found:
             pytest.skip("Chromium is missing: install it, or set CHROMIUM to its path")
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=found[0], args=[offline])
+        flags = [offline] + ["--disable-gpu"] * lean
+        browser = playwright.chromium.launch(executable_path=found[0], args=flags)
         yield browser
         browser.close()

@@ -28,12 +28,11 @@ def redrawn(image):
 
 
 class Lab:
-    def __init__(self, page, folder, address, token):
+    def __init__(self, page, folder, address, token, shots=None):
         self.page, self.folder, self.course = page, folder, folder / "course"
-        self._address, self._token = address, token
+        self._address, self._token, self._shots = address, token, shots or folder
         # By default JupyterLab leaves cells that are out of sight out of the page.
         self._set("notebook-extension/tracker", windowingMode="none")
-        self._set("apputils-extension/notification", fetchNews="false")
 
     def _set(self, plugin, **settings):
         path = self.folder / f".jupyter/lab/user-settings/@jupyterlab/{plugin}.jupyterlab-settings"
@@ -81,4 +80,4 @@ class Lab:
 
     def shoot(self, name):
         """Leave a screenshot in the test's folder, for a person to look at."""
-        self.page.screenshot(path=self.folder / f"{name}.png")
+        self.page.screenshot(path=self._shots / f"{name}.png")

@@ -88,11 +88,12 @@ def apart(one, other):
 
 def test_played_frames_match_matplotlibs(page, book):
     assert len(book.probes) >= len(edition.notebooks())
+    page.route("**/mathjax/*", lambda route: route.abort())  # no picture needs it, and it is slow
     moved = 0
     for probe in book.probes:
         one = probe.recording
         if one.notebook.stem not in page.url:
-            visit(page, book, one.notebook.stem)
+            page.goto((book.site / "notebooks" / f"{one.notebook.stem}.html").as_uri())
         panel = panel_of(page, book, one)
         sample.move_to(panel, one.description, probe.setting)
         played = pictures.decode(saved(page, panel, "PNG"))
