@@ -8,11 +8,12 @@ import time
 
 import ipywidgets
 import pytest
+from matplotlib.textpath import TextToPath
 from nbformat import v4
 
 from cmilib.course import edition
 from cmilib.ui import Explorer, choice, new_sample, predict, slider, steps, toggle
-from tools.book import kinds, recorder, settings
+from tools.book import frames, kinds, recorder, settings
 
 
 def planned(text="", budget=400, **controls):
@@ -126,3 +127,21 @@ record({pathlib.Path(sys.argv[1]): ""}, pathlib.Path(sys.argv[2]))"""
         assert b"KeyboardInterrupt" in process.communicate(b"\n")[1]  # the workers share this pipe
     kept = [json.loads(gzip.decompress(file.read_bytes())) for file in store.glob("*/*.gz")]
     assert 0 < len(kept) < 40
+
+
+def test_a_frame_reuses_earlier_measurements_and_is_the_same_for_it(monkeypatch):
+    def frame(size):
+        def draw(figure):
+            for height, words in (0.3, "the gap"), (0.6, r"$\sqrt{2/n}$"):
+                figure.text(0.5, height, words, size=size, ha="center")
+
+        return frames.picture(draw, (3, 2))
+
+    measured = frames._TYPESETTER.get_text_width_height_descent.cache_info
+    shared = [frame(10), frame(20)]
+    before = measured()
+    shared.append(frame(10))
+    assert measured().misses == before.misses and measured().hits > before.hits
+    for size, expected in zip([10, 20, 10], shared):
+        monkeypatch.setattr(frames, "_TYPESETTER", TextToPath())
+        assert frame(size) == expected

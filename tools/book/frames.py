@@ -3,14 +3,24 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
+from unittest import mock
 from xml.etree import ElementTree
+
+from matplotlib.textpath import TextToPath
 
 from cmilib.ui import render
 from cmilib.ui.lettering import HEADLINE
 
 CONTAINERS = re.compile(r"(figure|axes|legend|matplotlib\.axis)_\d+")
 LONG_NUMBER = re.compile(r"-?\d+\.\d{3,}")
+
+# Matplotlib gives each SVG a new typesetter, which measures the same labels and formulas again.
+_TYPESETTER: Any = TextToPath()
+_TYPESETTER.get_text_width_height_descent = lru_cache(10_000)(
+    _TYPESETTER.get_text_width_height_descent
+)
 
 
 def picture(draw: render.Draw, size: tuple[float, float]) -> dict[str, Any]:
@@ -19,7 +29,8 @@ def picture(draw: render.Draw, size: tuple[float, float]) -> dict[str, Any]:
         headline = [text for text in figure.texts if text.get_label() == HEADLINE]
         for text in headline:
             text.set_gid(HEADLINE)
-        figure.savefig(svg := io.StringIO(), format="svg", dpi=figure.dpi)
+        with mock.patch("matplotlib.text.TextToPath", lambda: _TYPESETTER):
+            figure.savefig(svg := io.StringIO(), format="svg", dpi=figure.dpi)
     plain = re.sub(r' xmlns(:xlink)?="[^"]*"|xlink:', "", svg.getvalue())
     root, shapes = ElementTree.fromstring(plain), {}
     for parent in list(root.iter()):
