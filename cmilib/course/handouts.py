@@ -9,7 +9,6 @@ from typing import Any
 from nbformat.v4 import new_markdown_cell
 
 from cmilib.course import edition
-from cmilib.course.edition import LINK
 
 __all__: list[str] = []
 
@@ -50,7 +49,7 @@ def keep_links(notebook: Any, names: Collection[str]) -> None:
     """Leave links only to these notebooks, and say so. Other links become plain words."""
 
     def leads_on(text: str) -> bool:
-        return all(name in names for _, name in LINK.findall(text))
+        return all(name in names for _, name in edition.LINK.findall(text))
 
     def signposts(line: re.Match[str]) -> str:
         kept = " · ".join(filter(leads_on, line[1].split(" · ")))
@@ -59,7 +58,7 @@ def keep_links(notebook: Any, names: Collection[str]) -> None:
     cells = [c for c in notebook.cells if c.cell_type == "markdown" and not leads_on(c.source)]
     for cell in cells:
         text = SIGNPOSTS.sub(signposts, cell.source)
-        cell.source = LINK.sub(lambda link: link[0] if link[2] in names else link[1], text)
+        cell.source = edition.LINK.sub(lambda link: link[0] if link[2] in names else link[1], text)
     if cells:
         notebook.cells = [cell for cell in notebook.cells if cell.source]
         announce(notebook, PART, "handout-note")

@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-NAMES = ["chromium", "chromium-browser"]
-
 
 @contextmanager
 def chromium(lean=False):
     """`lean` prefers the headless shell, and no GPU: the same pages, for less work."""
     with sync_playwright() as playwright:
         own = playwright.chromium.executable_path
-        named = map(shutil.which, ["chromium-headless-shell"] * lean + NAMES)
+        named = map(
+            shutil.which, ["chromium-headless-shell"] * lean + ["chromium", "chromium-browser"]
+        )
         found = [os.environ.get("CHROMIUM"), *named, own]
         found = [path for path in found if path and Path(path).exists()]
         if not found:
