@@ -98,3 +98,10 @@ def test_folded_pictures_are_found_and_the_finished_view_is_exported(monkeypatch
     assert list(pictures.stale("here", files, [*fresh[:-1], fresh[0]]))
     finished = render.pixels(lambda figure: draw(figure, True, 1), SIZE)
     assert np.array_equal(figures.view(explorer), finished)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 9), (7, 9, 3)])
+def test_the_quick_filters_equal_scipys(shape):
+    noise = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    for ours, theirs in (np.minimum, ndimage.minimum_filter), (np.maximum, ndimage.maximum_filter):
+        assert np.array_equal(pictures._of_nine(ours, noise), theirs(noise, 3, axes=(0, 1)))
